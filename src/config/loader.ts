@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { listArgumentLayers } from "../policy/arguments/layers.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readFileStamp, readText, realPath } from "../shared/files/read.ts";
 import { LIMITS } from "../shared/limits.ts";
@@ -6,13 +8,14 @@ import { type BrokenFile, inspectBrokenFile } from "./broken-file.ts";
 import { readClaudeRules } from "./claude.ts";
 import type { Drafts } from "./drafts.ts";
 import { type ConfigFile, createEmptyConfigFile, readConfigFile } from "./file.ts";
+import { type Dependency, holdServers, LostFolders } from "./lost-folders.ts";
 import { type Merged, mergeFiles, type Stack } from "./merge.ts";
 import { withoutNeedlessPiWarnings } from "./pi-built-in.ts";
 import { refuseEmptyPrivateFile } from "./private-files.ts";
 import type { ProjectAcceptance } from "./review/accepted-project.ts";
 import { LockReader } from "./review/locks.ts";
-import { ProjectReviewer } from "./review/project-review.ts";
-import type { Source } from "./server.ts";
+import { ProjectReviewer, type SaveRecord } from "./review/project-review.ts";
+import type { Definition, Source } from "./server.ts";
 import { fileSources, listOtherWorkspaces, userSource } from "./sources.ts";
 import { decideTrust, type Trust, type TrustHints } from "./trust.ts";
 
@@ -56,10 +59,12 @@ export class ConfigLoader {
   readonly #lastTrust = new Map<string, Trust>();
   readonly #reviewer: ProjectReviewer;
   readonly #locks: LockReader;
+  readonly lostFolders = new LostFolders();
 
-  constructor(places: Places) {
+  /** With `saveRecord`, a trusted project that is loaded for the first time is recorded as seen. */
+  constructor(places: Places, saveRecord?: SaveRecord) {
     this.#places = places;
-    this.#reviewer = new ProjectReviewer(places);
+    this.#reviewer = new ProjectReviewer(places, saveRecord);
     this.#locks = new LockReader(places);
   }
 
@@ -107,6 +112,10 @@ export class ConfigLoader {
     };
     const merged = mergeFiles(stack);
     const reviewed = this.#reviewer.review(stack, merged, trust.trusted, drafts);
+    const servers = withoutNeedlessPiWarnings(this.#places, this.#locks.addLocks(reviewed.servers));
+
+    const lostFolder = !drafts && this.lostFolders.find(this.#listDependencies(files, servers));
+    if (lostFolder) errors.push(lostFolder);
 
     const markProblem = (problem: Problem): Problem => {
       const file = files.find(({ source }) => source.path === problem.file);
@@ -117,7 +126,7 @@ export class ConfigLoader {
     return {
       ...merged,
       ...reviewed,
-      servers: withoutNeedlessPiWarnings(this.#places, this.#locks.addLocks(reviewed.servers)),
+      servers: lostFolder ? holdServers(servers, lostFolder) : servers,
       errors: [...broken.map(({ problem }) => problem), ...errors, ...merged.errors].map(
         markProblem,
       ),
@@ -126,6 +135,23 @@ export class ConfigLoader {
       brokenFiles: broken.map(({ source }) => source.path),
       trust,
     };
+  }
+
+  /** The projects' files that exist. The paths in argument rules depend on the working folder itself. */
+  #listDependencies(files: ConfigFile[], servers: Definition[]): Dependency[] {
+    const { cwd } = this.#places;
+    const dependencies = files.flatMap(({ source: { path, project, privateFolder } }) => {
+      const folder = project ?? privateFolder;
+
+      return folder && this.#lastGood.get(path)?.text ? { path, folder } : [];
+    });
+    const hasArgumentRules = servers.some(
+      ({ config }) => config && listArgumentLayers(config.policy).length > 0,
+    );
+
+    if (hasArgumentRules && existsSync(cwd)) dependencies.push({ path: cwd, folder: cwd });
+
+    return dependencies;
   }
 
   /** Lowest first. */

@@ -4,7 +4,7 @@ import { computeLaunchKey } from "../config/approved-commands.ts";
 import type { Drafts } from "../config/drafts.ts";
 import { type Config, ConfigLoader } from "../config/loader.ts";
 import { RegisteredServers } from "../config/registered.ts";
-import { findAcceptedPath, printAccepted } from "../config/review/accepted-project.ts";
+import { findAcceptedPath } from "../config/review/accepted-project.ts";
 import { getLockPath } from "../config/review/locks.ts";
 import { getReviewedToolsPath } from "../config/review/reviewed-tools.ts";
 import type { Server } from "../config/server.ts";
@@ -105,7 +105,7 @@ export class Manager
     this.host = host;
     this.places = host.places;
     this.ask = features.ask;
-    this.#loader = new ConfigLoader(host.places);
+    this.#loader = new ConfigLoader(host.places, tryWriteOwnTextNow);
     this.#possibleConfigFiles = fileSources(host.places, {}).flatMap(({ path, format }) =>
       format === "servers" ? path : [],
     );
@@ -156,15 +156,15 @@ export class Manager
       this.#acceptedPath,
     ];
 
-    return [
+    const stamps = [
       ...paths,
       ...reviewFiles,
       getKeyStorePath(places),
       trustPath(places),
       piSettingsPath(places),
-    ]
-      .map(readFileStamp)
-      .join();
+    ].map(readFileStamp);
+
+    return [...stamps, ...this.#loader.lostFolders.listMissing()].join();
   }
 
   #getTrustHints(): TrustHints {
@@ -180,11 +180,6 @@ export class Manager
 
     const registered = this.registered.read(this.host.registered?.() ?? []);
     const loaded = this.#loader.load(this.#getTrustHints(), registered);
-
-    // What a trusted project holds when we first see it counts as accepted.
-    const { project } = loaded;
-    if (project && !project.isStored)
-      tryWriteOwnTextNow(project.path, printAccepted(project.accepted));
 
     const config = applySessionChoices(
       this.pendingCommands.holdNewCommands(loaded),

@@ -1,14 +1,15 @@
 // What a trusted project's files held when the user last accepted them. It is kept outside the project.
 import { splitEntry } from "../../policy/fields.ts";
 import type { Places } from "../../shared/files/places.ts";
-import { readTextLeniently, realPath } from "../../shared/files/read.ts";
+import { readFileStamp, readTextLeniently, realPath } from "../../shared/files/read.ts";
+import { findRepository } from "../../shared/files/repository.ts";
 import { arrayOr, isObject, objectOr, parseJson } from "../../shared/json.ts";
 import { toNamespace } from "../../shared/naming.ts";
 import { isOverride } from "../entry.ts";
 import type { ConfigFile } from "../file.ts";
 import { PrivateFiles } from "../private-files.ts";
 import type { Source } from "../server.ts";
-import { foldersAbove } from "../sources.ts";
+import { foldersAbove, holdsHome } from "../sources.ts";
 import type { ProjectEntry } from "./items.ts";
 
 const VERSION = 1;
@@ -28,8 +29,6 @@ export interface ProjectAcceptance {
   accepted: AcceptedServers;
   /** What the project's files hold now. */
   current: AcceptedServers;
-  /** False when we see the project for the first time. */
-  isStored: boolean;
 }
 
 export const isProjectFile = (source: Source | undefined): boolean =>
@@ -39,11 +38,27 @@ export const findAcceptedPath = (places: Places): string =>
   new PrivateFiles(places, FOLDER).findPath(places.cwd);
 
 /**
+ * An empty record for git's own folder says that the user has used the repository, in any folder of any worktree.
+ * A repository of dotfiles in the home folder gets none, since it would join unrelated projects.
+ */
+export function findRepositoryRecordPath(places: Places): string | undefined {
+  const repository = findRepository(places.cwd);
+  if (!repository || holdsHome(repository.top, places.home)) return undefined;
+
+  return new PrivateFiles(places, FOLDER).findPath(repository.gitFolder);
+}
+
+/**
  * What counts as accepted in a folder that has no record yet. Undefined if its repository is new to us.
  * A new worktree starts from the record of the main checkout.
  * Another folder of a known repository starts from nothing, since its files may have come with a pull.
  */
 export function inheritAccepted(places: Places): AcceptedServers | undefined {
+  // This is read first: a process that starts beside us saves the folder's record before the repository's.
+  const repositoryRecord = findRepositoryRecordPath(places);
+  const isRepositoryKnown =
+    repositoryRecord !== undefined && readFileStamp(repositoryRecord) !== "";
+
   const folder = realPath(places.cwd);
   const above = foldersAbove(folder);
   const related = new PrivateFiles(places, FOLDER).listRelated(
@@ -54,7 +69,7 @@ export function inheritAccepted(places: Places): AcceptedServers | undefined {
 
   if (same) return parseAccepted(readTextLeniently(same.path) ?? "");
 
-  return related.length > 0 ? {} : undefined;
+  return isRepositoryKnown || related.length > 0 ? {} : undefined;
 }
 
 export function listProjectEntries(files: ConfigFile[]): AcceptedServers {

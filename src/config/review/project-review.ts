@@ -9,11 +9,13 @@ import type { Definition } from "../server.ts";
 import {
   type AcceptedServers,
   findAcceptedPath,
+  findRepositoryRecordPath,
   inheritAccepted,
   isProjectFile,
   listProjectEntries,
   type ProjectAcceptance,
   parseAccepted,
+  printAccepted,
 } from "./accepted-project.ts";
 import { findProjectChanges } from "./project-changes.ts";
 
@@ -42,13 +44,42 @@ function addLoosenings(stack: Stack, { servers, projectEntries }: Merged): Revie
   };
 }
 
+/** Writes one of our records, and says whether that worked. */
+export type SaveRecord = (path: string, text: string) => boolean;
+
 export class ProjectReviewer {
   readonly #places: Places;
-  /** What the project held when this process first saw it. It serves if the record can't be written. */
+  /** Absent for a caller that only looks at a project. */
+  readonly #saveRecord: SaveRecord | undefined;
+  /** What counted as accepted when this process first saw the project. It serves while there is no record. */
   #firstSeen: AcceptedServers | undefined;
+  #isRepositoryRecorded = false;
 
-  constructor(places: Places) {
+  constructor(places: Places, saveRecord: SaveRecord | undefined) {
     this.#places = places;
+    this.#saveRecord = saveRecord;
+  }
+
+  /**
+   * What a trusted project holds when we first see it counts as accepted, but only if that can be recorded.
+   * Otherwise every start would be a first sight, and would accept whatever the last pull brought.
+   */
+  #recordFirstSight(path: string, current: AcceptedServers): AcceptedServers {
+    const known = this.#firstSeen ?? inheritAccepted(this.#places);
+    const hasFailed = this.#saveRecord?.(path, printAccepted(known ?? current)) === false;
+
+    this.#firstSeen = known ?? (hasFailed ? {} : current);
+
+    return this.#firstSeen;
+  }
+
+  #recordRepository(): void {
+    if (!this.#saveRecord || this.#isRepositoryRecorded) return;
+
+    const path = findRepositoryRecordPath(this.#places);
+
+    this.#isRepositoryRecorded =
+      !path || readFileStamp(path) !== "" || this.#saveRecord(path, printAccepted({}));
   }
 
   #readAcceptance(stack: Stack, drafts: Drafts | undefined): ProjectAcceptance {
@@ -59,19 +90,22 @@ export class ProjectReviewer {
     if (draft !== undefined || readFileStamp(path) !== "") {
       const accepted = parseAccepted(draft ?? readTextLeniently(path) ?? "");
 
-      return { path, current, accepted, isStored: true };
+      return { path, current, accepted };
     }
 
-    const accepted = this.#firstSeen ?? inheritAccepted(this.#places) ?? current;
-    if (!drafts) this.#firstSeen = accepted;
+    const accepted = drafts
+      ? (this.#firstSeen ?? inheritAccepted(this.#places) ?? current)
+      : this.#recordFirstSight(path, current);
 
-    return { path, current, accepted, isStored: false };
+    return { path, current, accepted };
   }
 
   review(stack: Stack, merged: Merged, isTrusted: boolean, drafts: Drafts | undefined): Reviewed {
     if (!isTrusted) return addLoosenings(stack, merged);
 
     const project = this.#readAcceptance(stack, drafts);
+    if (!drafts) this.#recordRepository();
+
     const isExempt = (key: string): boolean => drafts?.stillWaiting?.has(key) === false;
     const changes = findProjectChanges(stack, merged.servers, project, isExempt);
 

@@ -11,8 +11,9 @@ import {
 } from "../../config/review/reviewed-tools.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
 import { getSkillChoicesPath, NO_CHOICES, parseSkillChoices } from "../../config/skill-choices.ts";
+import { createProbeTool } from "../../policy/compare.ts";
 import { createDecider } from "../../policy/decide.ts";
-import { canBeEscapedByRenaming } from "../../policy/inspect.ts";
+import { canBeEscapedByRenaming, filterUnmatched, listNamingRules } from "../../policy/inspect.ts";
 import {
   askUntilReviewed,
   findFreedSuccessors,
@@ -64,6 +65,23 @@ function dropHiddenTools(
 const getLabel = ({ tool }: RestrictedTool): string => tool.title ?? "";
 const getReviewKey = (earlier: RestrictedTool): string =>
   toReviewKey(getLabel(earlier), earlier.place);
+
+/** With no saved history, we can't tell a rule's tool that has gone from one that never existed. So we assume that it has gone. */
+function listEarlierTools(
+  history: ToolHistory,
+  policy: Policy,
+  server: { name: string; tools: Tool[] },
+): Tool[] {
+  const known = history.listEarlierTools(server.tools);
+  if (history.isSaved) return known;
+
+  const assumed = filterUnmatched(listNamingRules(policy), server).map(({ rule }) => ({
+    ...createProbeTool(rule.tool, false),
+    title: rule.tool,
+  }));
+
+  return [...known, ...assumed];
+}
 
 export class Reviews {
   readonly #places: Places;
@@ -123,7 +141,7 @@ export class Reviews {
     const successions = findFreedSuccessors(
       policy,
       { name, tools },
-      history.listEarlierTools(tools),
+      listEarlierTools(history, policy, { name, tools }),
       maySucceed,
     );
     const gone = [...new Set(successions.flatMap(({ earlier }) => earlier))];

@@ -6,7 +6,7 @@ import { createProbeTool } from "../../policy/compare.ts";
 import type { Tool } from "../../shared/catalog.ts";
 import type { Places } from "../../shared/files/places.ts";
 import { deleteOldFiles } from "../../shared/files/prune.ts";
-import { readOwnJson, readTextLeniently } from "../../shared/files/read.ts";
+import { readFileStamp, readOwnJson, readTextLeniently } from "../../shared/files/read.ts";
 import { tryWriteOwnTextNow } from "../../shared/files/write.ts";
 import { arrayOr, fingerprint, objectOr } from "../../shared/json.ts";
 import { DAY_MS } from "../../shared/limits.ts";
@@ -92,6 +92,11 @@ export class ToolHistory {
 
     // A process that is killed while it writes leaves its temporary file behind.
     void deleteOldFiles(dirname(this.#path), DAY_MS, (name) => !name.endsWith(".json"));
+  }
+
+  /** False while the history can't be written, for example in a read-only home. */
+  get isSaved(): boolean {
+    return readFileStamp(this.#path) !== "";
   }
 
   /** The tools that have gone, and those that have lost a parameter, as they were. Each has its label for a title. */

@@ -36,8 +36,8 @@ export async function writeOwnText(path: string, text: string): Promise<void> {
 export const writeOwnJson = (path: string, value: unknown): Promise<void> =>
   writeOwnText(path, JSON.stringify(value));
 
-/** For a record that the next step may read or replace. */
-export function tryWriteOwnTextNow(path: string, text: string): void {
+/** For a record that the next step may read or replace. False if it couldn't be written. */
+export function tryWriteOwnTextNow(path: string, text: string): boolean {
   const temporary = temporaryPath(path);
 
   try {
@@ -49,7 +49,9 @@ export function tryWriteOwnTextNow(path: string, text: string): void {
     } finally {
       rmSync(temporary, { force: true });
     }
+
+    return true;
   } catch {
-    // The caller keeps the record in memory, and the next start tries again.
+    return false;
   }
 }

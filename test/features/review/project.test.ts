@@ -1,6 +1,6 @@
 // A change to a trusted project's files frees nothing that the user's own files restrict, until the user accepts it.
 import { execFileSync } from "node:child_process";
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { commit } from "../../../src/changes/commit.ts";
@@ -105,16 +105,20 @@ test("one tool can be accepted by itself", async () => {
   expect(await readAccess(box)).toEqual({ read: "allow", drop: "allow", purge: "refuse" });
 });
 
-test("a new worktree and a renamed folder accept nothing", async () => {
-  using box = sandbox({ db: db(HIDDEN) });
-  const git = (...args) =>
+const createRepositoryHelpers = (box) => ({
+  git: (...args) =>
     execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@a", ...args], {
       cwd: box.cwd,
       env: box.env,
       stdio: "ignore",
-    });
-  const explainIn = async (cwd) =>
-    (await box.run(process.execPath, [CLI, "explain", "db", "drop"], { cwd })).stdout;
+    }),
+  readDropAccess: async (cwd) =>
+    (await box.run(process.execPath, [CLI, "explain", "db", "drop"], { cwd })).stdout.split(":")[0],
+});
+
+test("a new worktree and a renamed folder accept nothing", async () => {
+  using box = sandbox({ db: db(HIDDEN) });
+  const { git, readDropAccess } = createRepositoryHelpers(box);
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   git("init");
   await box.cli("list", "--cached");
@@ -123,10 +127,10 @@ test("a new worktree and a renamed folder accept nothing", async () => {
   git("add", ".");
   git("commit", "-m", "Open drop");
   git("worktree", "add", "../tree");
-  expect(await explainIn(`${box.root}/tree`)).toContain("refuse");
+  expect(await readDropAccess(`${box.root}/tree`)).toBe("refuse");
 
   renameSync(box.cwd, `${box.root}/renamed`);
-  expect(await explainIn(`${box.root}/renamed`)).toContain("refuse");
+  expect(await readDropAccess(`${box.root}/renamed`)).toBe("refuse");
 });
 
 test("after any change, each tool is at least as restricted as the user or the accepted project had it", async () => {
@@ -185,4 +189,45 @@ test("a config that a pull adds to another folder of the repository waits too", 
   });
 
   expect(stderr).toContain("is hidden");
+});
+
+test.each([
+  ["a worktree, for another worktree", "../first", "../second"],
+  ["a worktree, for the main checkout", "../first", "."],
+  ["a subfolder, for the top folder", "sub", "."],
+  ["a bare clone's worktree, for another", "../bare-first", "../bare-second"],
+])("using %s, makes the repository known", async (_, used, changed) => {
+  using box = sandbox({ db: db(HIDDEN) });
+  const { git, readDropAccess } = createRepositoryHelpers(box);
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+  box.write("sub/README.md", "");
+  git("init");
+  git("commit", "--allow-empty", "-m", "Start");
+  git("clone", "--bare", ".", "../bare");
+  for (const name of ["first", "second"]) {
+    git("worktree", "add", `../${name}`);
+    git("-C", "../bare", "worktree", "add", `../bare-${name}`);
+  }
+  await readDropAccess(box.path(used));
+
+  pull(box, OPENS_DROP, `${changed}/.pi/mcp.json`);
+
+  expect(await readDropAccess(box.path(changed))).toBe("refuse");
+});
+
+test("a project lifts nothing while its rules can't be recorded, since a pull would go unnoticed", async () => {
+  using box = sandbox({ db: db(HIDDEN) });
+  const obstacle = box.write("~/.pi/agent/mcp-manager/accepted", "A file where the folder belongs");
+  box.trust();
+  await using manager = createTestManager(box);
+
+  pull(box, OPENS_DROP);
+  expect((await readAccess(box)).drop).toBe("refuse");
+
+  rmSync(obstacle);
+  manager.reload();
+  expect((await readAccess(box)).drop).toBe("refuse");
+
+  await box.cli("review", "db", "--accept");
+  expect((await readAccess(box)).drop).toBe("allow");
 });

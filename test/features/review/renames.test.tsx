@@ -187,3 +187,14 @@ test("a rule in the user's own file needs one review, in any folder", async () =
 
   expect(await readAccess(box)).toEqual({ delete_table: "allow" });
 });
+
+test("while no history can be saved, a rule that matches no tool makes the tools ask", async () => {
+  using box = sandbox({ db: upgradable(HIDES_DROP) });
+  box.write("~/.pi/agent/mcp-manager/tool-history", "A file where the folder belongs");
+
+  release(box, ["read", "drop_table"]);
+  expect(await readAccess(box)).toEqual({ read: "allow", drop_table: "refuse" });
+
+  release(box, ["delete_table"]);
+  expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+});
