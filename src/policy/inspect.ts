@@ -42,6 +42,13 @@ export const canBeEscapedByRenaming = ({ layers }: Policy): boolean =>
     rules.some(({ access, isDefault }) => access !== "allow" && !isDefault),
   );
 
+/** Whether a tool's access can depend on its annotations or its parameters, and not only on its name. */
+export const usesToolMetadata = ({ layers }: Policy): boolean =>
+  layers.some(
+    ({ kind, rules }) =>
+      kind === "argument" || kind === "read-only" || rules.some(({ writesOnly }) => writesOnly),
+  );
+
 /** The files of untrusted projects that restrict the server. */
 export function listUntrustedFiles({ layers, turnedOffBy }: Policy): string[] {
   return [...layers.filter(restrictsSomething), ...(turnedOffBy ? [turnedOffBy] : [])]

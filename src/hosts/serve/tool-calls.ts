@@ -102,7 +102,7 @@ export class ServedCalls {
 
     const appTool =
       tools.apps.areShownBy(exchange.client) && tools.apps.findTool(tools.listDirectTools(), name);
-    if (appTool) return this.#send(appTool, args, exchange, "app");
+    if (appTool) return this.#send(appTool, args, exchange, { kind: "app" });
 
     return this.#send(await this.#findUnlistedTool(name, exchange), args, exchange);
   }
@@ -152,7 +152,8 @@ export class ServedCalls {
     const target =
       this.#tools.getToolsByName().get(params.tool) ??
       (await gateway.findTool(params.tool.trim(), undefined, context));
-    if (name === "call_read_only_tool" && getToolEffect(target.tool) !== "read-only")
+    const reliesOnReadOnlyMark = name === "call_read_only_tool";
+    if (reliesOnReadOnlyMark && getToolEffect(target.tool) !== "read-only")
       throw new Error(`${target.name} is not marked read-only, so it was not run. Use call_tool.`);
 
     const isClaude = /claude/i.test(`${this.#options.clientId} ${exchange.client.name}`);
@@ -161,7 +162,10 @@ export class ServedCalls {
         `${target.name} was not run, because the user must approve each call. It is in your list of tools, so call it directly.`,
       );
 
-    return this.#send(target, gateway.readToolArguments(params, ["tool"]), exchange);
+    return this.#send(target, gateway.readToolArguments(params, ["tool"]), exchange, {
+      kind: "model",
+      reliesOnReadOnlyMark,
+    });
   }
 
   async #callResourceTool(
@@ -180,7 +184,7 @@ export class ServedCalls {
     { name, server, tool }: AppTool,
     rawArgs: JsonObject,
     exchange: Exchange,
-    kind: "model" | "app" = "model",
+    route: Pick<Caller, "kind" | "reliesOnReadOnlyMark"> = { kind: "model" },
   ): Promise<JsonObject> {
     const manager = this.#manager;
     const args = Object.values(rawArgs).some(looksLikeJson)
@@ -194,7 +198,7 @@ export class ServedCalls {
 
     const notes: string[] = [];
     const caller: Caller = {
-      kind,
+      ...route,
       requester: this.#router.createRequester(exchange),
       name: exchange.client.name,
       ask: createApprovalPrompt(exchange),
@@ -231,7 +235,7 @@ export class ServedCalls {
 
     // An app needs the whole result.
     const { bytes } = getOutputLimit(settings, servers.get(server)?.config, tool);
-    const limit = kind === "app" || opensApp ? Infinity : bytes;
+    const limit = route.kind === "app" || opensApp ? Infinity : bytes;
 
     return toClientResult({ ...result, content: [...blocks, ...notes.map(toTextBlock)] }, limit);
   }

@@ -15,6 +15,8 @@ export interface Caller extends RequestOptions {
   script?: string | undefined;
   /** An answer holds for this call alone, since the next may be someone else's. */
   isOneOff?: boolean;
+  /** The caller lets the call through only because the server marks the tool read-only. */
+  reliesOnReadOnlyMark?: boolean | undefined;
   /** The call has passed every check and question, and goes to its server now. */
   onCleared?(): void;
   /** The caller's own question, for a call that the config allows unasked. */

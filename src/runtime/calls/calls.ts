@@ -4,6 +4,7 @@ import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { ActiveServer } from "../../config/server.ts";
 import { toServerTools } from "../../config/server.ts";
 import { type Decision, decide } from "../../policy/decide.ts";
+import { usesToolMetadata } from "../../policy/inspect.ts";
 import { dependsOnToolMetadata, describeReason, type Reason } from "../../policy/reason.ts";
 import {
   findToolByName,
@@ -287,14 +288,17 @@ export class Calls {
   ): Promise<ToolResult> {
     const { server, tool, args, caller } = call;
     const { host, ask } = this.#manager;
+    const lastCheck = (attempt: number): void => {
+      checkBeforeSending();
+      this.#reportRestart(call, attempt);
+      onSent(call);
+    };
     const send = (): Promise<JsonObject> =>
       this.#manager
         .connection(server)
-        .callTool({ name: tool.name, arguments: args }, caller, (attempt) => {
-          checkBeforeSending();
-          this.#reportRestart(call, attempt);
-          onSent(call);
-        });
+        .callTool({ name: tool.name, arguments: args }, caller, lastCheck, () =>
+          this.#needsCurrentTools(call),
+        );
 
     // A server may need the user to visit a page first, such as to sign in to another service.
     const result = send().catch(async (error: unknown) => {
@@ -316,6 +320,13 @@ export class Calls {
       rememberResourceLinks(this.#manager.store, server, tool.name, toolResult);
 
     return toolResult;
+  }
+
+  /** A rule that goes by name holds whatever the server changes, so other calls needn't wait for a new list. */
+  #needsCurrentTools({ server, caller }: Call): boolean {
+    const { lock, config } = this.#getActiveServer(server);
+
+    return Boolean(lock || caller.reliesOnReadOnlyMark || usesToolMetadata(config.policy));
   }
 
   #reportRestart({ server, caller }: Call, attempt: number): void {

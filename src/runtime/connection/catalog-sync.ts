@@ -4,6 +4,9 @@ import type { Secrets } from "./secrets.ts";
 import type { ServerRun } from "./server-run.ts";
 import type { ConnectionSetup } from "./setup.ts";
 
+/** Calls that come within this time of a listing rely on it, so that a burst of calls costs one listing. */
+const RECENT_MS = 1000;
+
 /** Keeps the catalog of one running server current, by listing it again when it changes. */
 export class CatalogSync {
   readonly #setup: ConnectionSetup;
@@ -17,6 +20,11 @@ export class CatalogSync {
   #isStale = false;
   #timer: NodeJS.Timeout | undefined;
   #refreshing: Promise<void> | undefined;
+  /** Why the last refresh failed, if it did. */
+  #refreshFailure: { error: unknown } | undefined;
+  /** When the server last gave the tools that we have. */
+  #confirmedAt = 0;
+  #confirming: Promise<void> | undefined;
 
   constructor(setup: ConnectionSetup, stopped: AbortSignal) {
     this.#setup = setup;
@@ -29,6 +37,7 @@ export class CatalogSync {
 
     this.#stopped.throwIfAborted();
     this.#listedAt = Date.now();
+    this.#confirmedAt = this.#listedAt;
 
     const text = JSON.stringify(catalog);
     const digest = hash("sha256", text);
@@ -48,6 +57,7 @@ export class CatalogSync {
 
   refreshSoon(): void {
     this.#isStale = true;
+    this.#confirmedAt = 0;
     if (this.#timer) return;
 
     const followsListing =
@@ -70,16 +80,45 @@ export class CatalogSync {
 
     if (this.#isStale && this.#relist && !this.#refreshing && !this.#stopped.aborted) {
       this.#isStale = false;
+      this.#refreshFailure = undefined;
 
       // If the listing fails, the old catalog stays in use. The protocol log shows the failure.
       this.#refreshing = this.#relist()
-        .catch(() => {})
+        .catch((error: unknown) => {
+          this.#refreshFailure = { error };
+        })
         .finally(() => {
           this.#refreshing = undefined;
         });
     }
 
     await this.#refreshing;
+  }
+
+  get wasJustConfirmed(): boolean {
+    return Math.abs(Date.now() - this.#confirmedAt) < RECENT_MS;
+  }
+
+  /**
+   * Makes sure that the catalog has the server's current tools, and rejects if it can't.
+   * Silence proves nothing: a remote server can be deployed again without a notification or a new session.
+   */
+  confirmTools(run: ServerRun): Promise<void> {
+    this.#confirming ??= this.#confirmTools(run).finally(() => {
+      this.#confirming = undefined;
+    });
+
+    return this.#confirming;
+  }
+
+  async #confirmTools(run: ServerRun): Promise<void> {
+    if (this.isCurrent && (await run.listsSameTools(this.#stopped))) {
+      this.#confirmedAt = Date.now();
+      return;
+    }
+
+    await this.refreshNow();
+    if (this.#refreshFailure) throw this.#refreshFailure.error;
   }
 
   /**

@@ -29,6 +29,8 @@ interface Attempt {
 interface SendOptions extends RequestOptions {
   /** Runs before each sending, and may throw to stop it. */
   prepare?(): Promise<void>;
+  /** Whether the server must confirm its tools first, unless it has only just listed them. */
+  needsCurrentTools?(): boolean;
 }
 
 /** A failed request. It keeps the code and data of the server's JSON-RPC error. */
@@ -187,6 +189,7 @@ export class Connection {
     params: JsonObject,
     options: RequestOptions,
     lastCheck: (attemptId: number) => void,
+    needsCurrentTools: () => boolean,
   ): Promise<JsonObject> {
     const prepare = async (): Promise<void> => {
       const attempt = this.#attempt;
@@ -201,7 +204,7 @@ export class Connection {
     };
 
     return this.#trackRequest(() =>
-      this.#send("tools/call", params, { ...options, prepare }, true),
+      this.#send("tools/call", params, { ...options, prepare, needsCurrentTools }, true),
     );
   }
 
@@ -223,43 +226,62 @@ export class Connection {
     mayRetry: boolean,
   ): Promise<JsonObject> {
     const run = this.#attempt?.run ?? (await unlessAborted(this.connect(), options.signal));
+    const retry = mayRetry ? () => this.#send(method, params, options, false) : undefined;
+    const catalog = this.#attempt?.run === run ? this.#attempt.catalog : undefined;
+
+    if (catalog && !catalog.wasJustConfirmed && options.needsCurrentTools?.()) {
+      try {
+        await unlessAborted(catalog.confirmTools(run), options.signal);
+      } catch (error) {
+        return this.#retryOrFail(error, run, options.signal, retry);
+      }
+    }
 
     await options.prepare?.();
 
     try {
       return await run.request(method, params, options);
     } catch (error) {
-      if (options.signal?.aborted) throw error;
-
-      const attempt = this.#attempt?.run === run ? this.#attempt : undefined;
-      const httpError = findHttpError(error);
-      const willRerunCommands = this.#recordHttpError(error);
-
-      // After an expired session or a 401, even a tool call is safe to repeat: it did not run.
-      const mayHaveNewCredentials = httpError?.status === 401 && (willRerunCommands || !attempt);
-      if (mayRetry && (httpError?.sessionExpired || mayHaveNewCredentials)) {
-        if (attempt) this.#retire(attempt, run);
-        return this.#send(method, params, options, false);
-      }
-
-      // The call did not run: the tool has changed, and now needs other headers. List the tools
-      // again, so that `prepare` checks the call against the new definition.
-      if (mayRetry && attempt && errorCode(error) === HEADER_MISMATCH && run.isStateless) {
-        await unlessAborted(this.listAgain(), options.signal);
-        return this.#send(method, params, options, false);
-      }
-
-      const failure = run.explain(error);
-      if (attempt && (httpError?.needsSignIn || isNetworkError(error))) {
-        this.#retire(attempt, run);
-        this.#reportFailure(attempt, failure);
-      } else if (attempt && httpError?.sessionMayHaveExpired) {
-        this.#retire(attempt, run);
-        this.#emit(attempt, { kind: "idle" });
-      }
-
-      throw toRequestFailure(failure, error);
+      return this.#retryOrFail(error, run, options.signal, retry);
     }
+  }
+
+  async #retryOrFail(
+    error: unknown,
+    run: ServerRun,
+    signal: AbortSignal | undefined,
+    retry: (() => Promise<JsonObject>) | undefined,
+  ): Promise<JsonObject> {
+    if (signal?.aborted) throw error;
+
+    const attempt = this.#attempt?.run === run ? this.#attempt : undefined;
+    const httpError = findHttpError(error);
+    const willRerunCommands = this.#recordHttpError(error);
+
+    // After an expired session or a 401, even a tool call is safe to repeat: it did not run.
+    const mayHaveNewCredentials = httpError?.status === 401 && (willRerunCommands || !attempt);
+    if (retry && (httpError?.sessionExpired || mayHaveNewCredentials)) {
+      if (attempt) this.#retire(attempt, run);
+      return retry();
+    }
+
+    // The call did not run: the tool has changed, and now needs other headers. List the tools
+    // again, so that `prepare` checks the call against the new definition.
+    if (retry && attempt && errorCode(error) === HEADER_MISMATCH && run.isStateless) {
+      await unlessAborted(this.listAgain(), signal);
+      return retry();
+    }
+
+    const failure = run.explain(error);
+    if (attempt && (httpError?.needsSignIn || isNetworkError(error))) {
+      this.#retire(attempt, run);
+      this.#reportFailure(attempt, failure);
+    } else if (attempt && httpError?.sessionMayHaveExpired) {
+      this.#retire(attempt, run);
+      this.#emit(attempt, { kind: "idle" });
+    }
+
+    throw toRequestFailure(failure, error);
   }
 
   /** Returns true when a `!command` value will run again, and so may give a new credential. */

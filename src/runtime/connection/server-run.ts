@@ -40,6 +40,17 @@ import { findTask, needsTask, Task } from "./tasks.ts";
 /** A server that is slow to list its prompts or skills must not hold its tools back for long. */
 const EXTRA_LIST_MS = 5000;
 
+/** Some servers list their tools in another order each time. That is no change. */
+function printToolList(items: PagedList["items"]): string {
+  const getName = (item: unknown): string => stringOr(objectOr(item).name) ?? "";
+
+  return JSON.stringify(
+    items.toSorted((a, b) => Number(getName(a) > getName(b)) - Number(getName(a) < getName(b))),
+  );
+}
+
+const digestToolList = (text: string): string => hash("sha256", CLIENT_INFO.version + text);
+
 export interface ServerRunEvents {
   /** Called when the install of its package begins, and again when that has ended. */
   onInstalling(isInstalling: boolean): void;
@@ -64,6 +75,8 @@ export class ServerRun {
   #session: Session | undefined;
   #taskTools = new Set<unknown>();
   #tools: Tool[] = [];
+  /** Of the list that `#tools` was read from. */
+  #toolsDigest: string | undefined;
   #logLevel: unknown;
   #hasEnded = false;
   #wasClosed = false;
@@ -327,10 +340,11 @@ export class ServerRun {
       (warning) => warning !== undefined,
     );
 
-    const { tools, listedAs } = await this.#parseTools(listedTools.items, warnings);
+    const { tools, listedAs, digest } = await this.#parseTools(listedTools.items, warnings);
     if (this.#hasEnded) throw new Error("the connection closed");
 
     this.#tools = tools;
+    this.#toolsDigest = digest;
 
     return {
       tools,
@@ -344,6 +358,13 @@ export class ServerRun {
       warnings,
       signedIn,
     };
+  }
+
+  /** Cheaper than `readCatalog`, which also lists prompts and skills. */
+  async listsSameTools(signal: AbortSignal): Promise<boolean> {
+    const { items } = await this.#list("tools", signal);
+
+    return digestToolList(printToolList(items)) === this.#toolsDigest;
   }
 
   async #list(kind: "tools" | "prompts" | "skills", signal: AbortSignal): Promise<PagedList> {
@@ -370,21 +391,22 @@ export class ServerRun {
   async #parseTools(
     items: PagedList["items"],
     warnings: string[],
-  ): Promise<Pick<Catalog, "tools" | "listedAs">> {
+  ): Promise<Pick<Catalog, "tools" | "listedAs"> & { digest: string }> {
     const known = this.#setup.knownCatalog();
-    const text = JSON.stringify(items);
+    const text = printToolList(items);
+    const digest = digestToolList(text);
 
     // Names and allowed values are not masked, and a digest would let someone guess a secret in
     // them.
     const hasSecret = this.#secrets.forDescriptions.redactKnownWords(text) !== text;
-    const listedAs = hasSecret ? undefined : hash("sha256", CLIENT_INFO.version + text);
+    const listedAs = hasSecret ? undefined : digest;
 
     const isUnchanged = listedAs !== undefined && known?.listedAs === listedAs;
-    if (isUnchanged && known.warnings.length === 0) return { tools: known.tools, listedAs };
+    if (isUnchanged && known.warnings.length === 0) return { tools: known.tools, listedAs, digest };
 
     const tools = await readTools(this.#setup.name, items, warnings, known?.tools ?? []);
 
-    return { tools, listedAs };
+    return { tools, listedAs, digest };
   }
 
   async #isSignedIn(): Promise<true | undefined> {
