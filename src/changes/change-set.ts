@@ -107,8 +107,12 @@ export type HistoryEdit =
       /** It is recorded although it changes no file or key that we can see. */
       isForced?: boolean;
     })
-  /** "drop" takes out an action that can never be reversed, so that the next undo reaches the one before it. */
-  | { kind: "reverse" | "drop"; action: Action }
+  | { kind: "reverse"; action: Action }
+  /**
+   * Takes out an action that can't be reversed, so that the next undo reaches the one before it.
+   * With `isKept` the action is only marked as skipped, and can still be reversed where it applies.
+   */
+  | { kind: "drop"; action: Action; isKept: boolean }
   /** Only takes out the actions that have expired. */
   | { kind: "tidy" };
 

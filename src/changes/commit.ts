@@ -113,7 +113,7 @@ async function draftRecords(
     ...draft.changedFiles.flatMap((file) => file.listSecrets?.(file.before, file.after) ?? []),
   ];
 
-  let actions = updateActions(history.actions, changeSet, draft, keys);
+  let actions = updateActions(history.actions, changeSet, draft, keys, context.places.cwd);
 
   if (secrets.length > 0)
     actions = actions.map((action) => storeUndoSecrets(action, secrets, store));

@@ -132,7 +132,7 @@ test("an edit to a registered server is undone by itself, and only in its own se
 
   await manager.editor.setExposure("ext", "direct");
   expect(isDirect()).toBe(true);
-  expect((await box.cli("undo", "--dry-run")).stdout).toContain("Made db/drop hidden");
+  expect((await box.cli("undo")).stderr).toContain('The next undo is for "Made db/drop hidden"');
 
   await manager.editor.reverse("undo");
   expect(isDirect()).toBe(false);

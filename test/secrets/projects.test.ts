@@ -302,7 +302,7 @@ test("undo follows a renamed project, and leaves a new one at its path alone", a
   workspace.box.write("../app/.pi/mcp.json", removeServerPrefix);
   workspace.commitAll("app", "Unrelated");
 
-  expect((await workspace.cli("app", ["undo"])).stderr).toContain("Nothing to undo");
+  expect((await workspace.cli("app", ["undo"])).stderr).toContain("is no longer the folder");
   expect(workspace.box.read("../app/.pi/mcp.json")).toBe(removeServerPrefix);
 
   await workspace.cli("renamed", ["undo"]);

@@ -40,6 +40,13 @@ const fileSchema = z.object({
   reversal: z.union([reversalSchema, z.array(z.string())]),
 });
 
+const madeInSchema = z.object({
+  folder: z.string(),
+  folderId: z.optional(z.string()),
+  /** The same for every worktree and subfolder of a git repository. */
+  repository: z.optional(z.string()),
+});
+
 export const actionSchema = z.object({
   id: z.string(),
   at: z.number(),
@@ -51,6 +58,10 @@ export const actionSchema = z.object({
   scope: z.union([z.array(z.string()), z.literal("everywhere")]),
   /** The id of each project folder that it changed, by its path. Older releases recorded none. */
   folderIds: z.optional(z.record(z.string(), z.string())),
+  /** The folder in which the user made it. Older releases recorded none. */
+  madeIn: z.optional(madeInSchema),
+  /** The user has been told that it is out of reach. It is kept, because its folder may only be renamed. */
+  isSkipped: z.optional(z.boolean()),
   /** One for each edit, in the order in which they were made. A file can have several. */
   files: z.array(fileSchema),
   /** The ids of the keys that it put into use and took out of use, and the servers whose keys it moved. */
@@ -66,4 +77,9 @@ export const actionSchema = z.object({
 });
 
 export type Action = z.infer<typeof actionSchema>;
+export type MadeIn = z.infer<typeof madeInSchema>;
 export type FileRecord = z.infer<typeof fileSchema>;
+
+/** An edit to a server that an extension registered is in no file, and only its own process can reverse it. */
+export const isHeldInMemory = ({ files }: Action): boolean =>
+  files.some(({ kind }) => kind === "registered");

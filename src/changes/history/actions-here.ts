@@ -1,13 +1,27 @@
 // The part of the history that concerns this project. Other projects' changes can't be undone from here.
 import { dirname } from "node:path";
 import type { ChangeContext } from "../context.ts";
-import type { Action } from "./action.ts";
+import { type Action, isHeldInMemory, type MadeIn } from "./action.ts";
 import { readHistory } from "./file.ts";
+import { describeFolder, isSameRepository } from "./made-in.ts";
 import {
   followRenamedFolders,
+  hasMissingFolder,
   identifyProjectFolders,
   isFolderReplaced,
 } from "./project-folders.ts";
+
+/** Whether the action can be reversed in this folder, even if none of its files is in use here. */
+function isWithinReach(action: Action, here: MadeIn): boolean {
+  const { madeIn, files } = action;
+  if (!madeIn || isHeldInMemory(action)) return false;
+
+  // An import, for example, may write only another project's restrictions.
+  if (madeIn.folder === here.folder && madeIn.folderId === here.folderId) return true;
+
+  // All checkouts of a repository share its stored keys.
+  return files.length === 0 && isSameRepository(madeIn, here);
+}
 
 /** Oldest first. */
 export function filterActionsHere(
@@ -26,10 +40,17 @@ export function filterActionsHere(
     if (!origin.source.isFile) inUse.add(registered.getVirtualPath(name));
 
   const folderIds = identifyProjectFolders(inUse);
+  const here = describeFolder(places.cwd);
 
-  const appliesHere = (action: Action): boolean =>
-    action.scope === "everywhere" ||
-    action.scope.some((path) => inUse.has(path) && !isFolderReplaced(action, path, folderIds));
+  const appliesHere = (action: Action): boolean => {
+    if (action.isSkipped && hasMissingFolder(action)) return false;
+    if (action.scope === "everywhere") return true;
+    if (isWithinReach(action, here)) return true;
+
+    return action.scope.some(
+      (path) => inUse.has(path) && !isFolderReplaced(action, path, folderIds),
+    );
+  };
 
   return actions.map((action) => followRenamedFolders(action, folderIds)).filter(appliesHere);
 }

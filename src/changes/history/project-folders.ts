@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { identifyFolder } from "../../shared/files/repository.ts";
 import type { Action } from "./action.ts";
+import { describeMissingFolder } from "./made-in.ts";
 
 /** The id of each project folder, by its path. */
 export type FolderIds = Record<string, string>;
@@ -28,6 +29,13 @@ export function isFolderReplaced(action: Action, path: string, current: FolderId
   const recordedId = action.folderIds?.[folder];
 
   return recordedId !== undefined && recordedId !== current[folder];
+}
+
+/** Whether a project folder that the action changed has been deleted, replaced or renamed. */
+export function hasMissingFolder({ folderIds = {} }: Action): boolean {
+  return Object.entries(folderIds).some(([folder, folderId]) =>
+    describeMissingFolder({ folder, folderId }),
+  );
 }
 
 /** Returns the action with the paths that its project folders have now. */

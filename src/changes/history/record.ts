@@ -7,6 +7,7 @@ import { type Change, type ChangeSet, joinSummaries } from "../change-set.ts";
 import type { Draft, DraftFile } from "../draft.ts";
 import { describeFile, isEffective } from "../preview.ts";
 import type { Action, FileRecord } from "./action.ts";
+import { describeFolder } from "./made-in.ts";
 import { identifyProjectFolders } from "./project-folders.ts";
 import { createReversal, hideUntouchedValues } from "./reversal.ts";
 
@@ -53,7 +54,7 @@ function findRefusalReason(
   return reasons.every(Boolean) ? reasons[0] : undefined;
 }
 
-function createAction(changes: Change[], draft: Draft, keys: Action["keys"]): Action {
+function createAction(changes: Change[], draft: Draft, keys: Action["keys"], cwd: string): Action {
   const steps = draft.changedFiles.flatMap((file) =>
     [file.before, ...file.steps.slice(0, -1)].map((before, index) =>
       recordStep({ ...file, before, after: file.steps[index] }),
@@ -70,6 +71,7 @@ function createAction(changes: Change[], draft: Draft, keys: Action["keys"]): Ac
     undone: false,
     scope,
     folderIds: identifyProjectFolders(listPaths({ scope, files })),
+    madeIn: describeFolder(cwd),
     files,
     keys,
     expires: steps.some(({ holdsSecret }) => holdsSecret) ? at + LIMITS.secretUndoMs : undefined,
@@ -93,6 +95,7 @@ export function updateActions(
   changeSet: ChangeSet,
   draft: Draft,
   keys: Action["keys"],
+  cwd: string,
 ): Action[] {
   const edit = changeSet[0]?.history;
 
@@ -100,7 +103,7 @@ export function updateActions(
 
   if (!edit || edit.kind === "record") {
     const changes = changeSet.filter((change) => isEffective(change, draft));
-    return appendAction(actions, createAction(changes, draft, keys));
+    return appendAction(actions, createAction(changes, draft, keys, cwd));
   }
 
   const { action } = edit;
@@ -108,17 +111,18 @@ export function updateActions(
 
   checkStillCurrent(actions, action);
 
-  if (edit.kind === "drop") return others;
+  const update = (fields: Partial<Action>): Action[] =>
+    actions.map((other) => (other.id === action.id ? { ...other, ...fields } : other));
+
+  if (edit.kind === "drop") return edit.isKept ? update({ isSkipped: true }) : others;
 
   // A redone action goes to the end, so that the next undo takes it back.
   const current = actions.find(({ id }) => id === action.id) ?? action;
-  if (action.undone) return [...others, { ...current, undone: false }];
+  if (action.undone) return [...others, { ...current, undone: false, isSkipped: undefined }];
 
   const undoNumber = Math.max(0, ...others.map((other) => other.undoNumber ?? 0)) + 1;
 
-  return actions.map((other) =>
-    other.id === action.id ? { ...other, undone: true, undoNumber } : other,
-  );
+  return update({ undone: true, undoNumber, isSkipped: undefined });
 }
 
 /** Two processes can plan to reverse the same action. */

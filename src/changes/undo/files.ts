@@ -9,6 +9,7 @@ import { invertDiff } from "../../config/text/diff.ts";
 import { getFileFormat } from "../../config/text/formats.ts";
 import { trustPath } from "../../config/trust.ts";
 import type { KeyStoreDraft } from "../../secrets/keys/draft.ts";
+import { splitProjectFile } from "../../shared/files/project-file.ts";
 import { readText } from "../../shared/files/read.ts";
 import { Failure } from "../../shared/problem.ts";
 import type { EditedFile } from "../change-set.ts";
@@ -16,7 +17,7 @@ import type { ChangeContext } from "../context.ts";
 import { readEditedFile } from "../draft.ts";
 import type { Action, FileRecord } from "../history/action.ts";
 import { readHistory } from "../history/file.ts";
-import { identifyProjectFolders, isFolderReplaced } from "../history/project-folders.ts";
+import { describeMissingFolder } from "../history/made-in.ts";
 import { checkStillCurrent } from "../history/record.ts";
 import { applyReversal, type FileText, type Reversal } from "../history/reversal.ts";
 import { loadReversal } from "../history/undo-secrets.ts";
@@ -107,14 +108,13 @@ export function findPermanentObstacle(
   action: Action,
   edits: ReverseEdit[],
 ): string | undefined {
-  const folderIds = identifyProjectFolders(edits.map(({ file }) => file.path));
-
   for (const { file, editText } of edits) {
     const folder = findProjectFolder(file.path);
+    const mayBeMissing = file.kind === "config" && !file.source;
+    const folderId = splitProjectFile(file.path) && action.folderIds?.[folder];
+    const missing = (mayBeMissing || folderId) && describeMissingFolder({ folder, folderId });
 
-    if (file.kind === "config" && !file.source && !existsSync(folder)) return `${folder} is gone`;
-    if (isFolderReplaced(action, file.path, folderIds))
-      return `${folder} is no longer the folder that was changed`;
+    if (missing) return missing;
 
     if (file.path !== trustPath(context.places)) continue;
 

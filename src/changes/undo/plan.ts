@@ -2,11 +2,13 @@
 
 import { KeyStoreDraft } from "../../secrets/keys/draft.ts";
 import { Failure } from "../../shared/problem.ts";
-import type { ChangeSet, SecretEdit } from "../change-set.ts";
+import type { Change, ChangeSet, SecretEdit } from "../change-set.ts";
 import type { ChangeContext } from "../context.ts";
 import type { Action } from "../history/action.ts";
 import { filterActionsHere } from "../history/actions-here.ts";
 import { getHistoryPath, type History, readHistory } from "../history/file.ts";
+import { describeFolder, findMadeIn, isSameProject } from "../history/made-in.ts";
+import { hasMissingFolder } from "../history/project-folders.ts";
 import {
   checkOtherProjects,
   describeRefusal,
@@ -14,10 +16,18 @@ import {
   planFileEdits,
   withoutDeletedFiles,
 } from "./files.ts";
+import { mayLiftRestriction } from "./lifts.ts";
 import { planLoosening } from "./loosening.ts";
+import {
+  type Direction,
+  describeNewerElsewhere,
+  explainUnreachable,
+  getDirection,
+  listNewerElsewhere,
+} from "./newer-elsewhere.ts";
 
 /** Which action to reverse: the last that was done, the last that was undone, or the one with this id. */
-export type ReversalChoice = "undo" | "redo" | { id: string };
+export type ReversalChoice = Direction | { id: string };
 
 function chooseAction(actions: Action[], which: ReversalChoice): Action | undefined {
   const lastDone = actions.findLastIndex(({ undone }) => !undone);
@@ -67,23 +77,36 @@ function planKeyReversal({ keys, undone }: Action, store: KeyStoreDraft): KeyRev
 }
 
 /**
- * Takes an action that can never be reversed out of the history, and tells the user.
- * Skipping it would undo another action without warning, and keeping it would block `undo` for good.
+ * Takes an action that can't be reversed out of the way, and tells the user.
+ * Passing over it would undo another action without warning, and stopping at it would block `undo` for good.
  */
-function planDrop(actions: Action[], action: Action, why: string): ChangeSet {
-  const verb = action.undone ? "redo" : "undo";
-  const next = chooseAction(
-    actions.filter((other) => other !== action),
-    verb,
-  );
-  const nextNote = next ? ` The next ${verb} is for "${next.summary}".` : "";
+function planDrop(
+  action: Action,
+  why: string,
+  next: Action | undefined,
+  isKept: boolean,
+): ChangeSet {
+  const nextNote = next ? ` The next ${getDirection(action)} is for "${next.summary}".` : "";
 
   return [
     {
       summary: `${describeRefusal(action, why)}. Nothing was changed.${nextNote}`,
-      history: { kind: "drop", action },
+      history: { kind: "drop", action, isKept },
     },
   ];
+}
+
+/** Sends the user to the folder of the first newer action, or drops that action if it is out of reach. */
+function stopAtNewer(
+  context: ChangeContext,
+  newer: Action[],
+  chosen: Action | undefined,
+): ChangeSet {
+  const [first, next = chosen] = newer as [Action, ...Action[]];
+  const why = explainUnreachable(context, first);
+  if (!why) throw describeNewerElsewhere(first, chosen);
+
+  return planDrop(first, why, next, true);
 }
 
 function describeEmptyHistory(
@@ -108,27 +131,22 @@ function checkKeyValues(
   return { restoresLostKey: !restoredIds.every(hasValue), retiresKey: retiredIds.some(hasValue) };
 }
 
-export async function planReversal(
+/** Returns the change that reverses the action, or the reason why it can't be reversed. */
+async function planChange(
   context: ChangeContext,
-  which: ReversalChoice,
-): Promise<ChangeSet> {
-  const { places } = context;
-  const history = readHistory(places);
-  const actions = filterActionsHere(context, history.actions);
-  const action = chooseAction(actions, which);
-  if (!action) throw describeEmptyHistory(context, history, which);
-
+  action: Action,
+  isLastDone: boolean,
+): Promise<Change | string> {
   const whyNot = action.undone ? action.whyNoRedo : action.whyNoUndo;
-  if (whyNot) return planDrop(actions, action, whyNot);
+  if (whyNot) return whyNot;
 
-  const store = new KeyStoreDraft(places, undefined);
+  const store = new KeyStoreDraft(context.places, undefined);
   const edits = await planFileEdits(context, action, store);
-  if (!edits) return planDrop(actions, action, "the secrets in it are no longer kept");
+  if (!edits) return "the secrets in it are no longer kept";
 
   const obstacle = findPermanentObstacle(context, action, edits);
-  if (obstacle) return planDrop(actions, action, obstacle);
+  if (obstacle) return obstacle;
 
-  const isLastDone = action === chooseAction(actions, "undo");
   checkOtherProjects(action, edits, isLastDone);
 
   const files = withoutDeletedFiles(action, edits);
@@ -136,22 +154,55 @@ export async function planReversal(
   const { restoresLostKey, retiresKey } = checkKeyValues(keys, store);
 
   if (restoresLostKey && (files.length === 0 || retiresKey))
-    return planDrop(actions, action, "the key that it would bring back is no longer kept");
+    return "the key that it would bring back is no longer kept";
 
   if (files.length === 0 && !retiresKey && keys.restoredIds.length === 0)
-    return planDrop(actions, action, "that key has been deleted since");
+    return "that key has been deleted since";
 
   const lostNote =
     "Its stored keys are no longer kept. Enter each again with `mcp-manager secret set SERVER NAME`.";
 
-  return [
-    {
-      summary: `${action.undone ? "Redid" : "Undid"}: ${action.summary}`,
-      files,
-      secrets: keys.edits,
-      ...planLoosening(context, files, isLastDone),
-      notes: () => (restoresLostKey ? [lostNote] : []),
-      history: { kind: "reverse", action },
-    },
-  ];
+  return {
+    summary: `${action.undone ? "Redid" : "Undid"}: ${action.summary}`,
+    files,
+    secrets: keys.edits,
+    ...planLoosening(context, files, isLastDone),
+    notes: () => (restoresLostKey ? [lostNote] : []),
+    history: { kind: "reverse", action },
+  };
+}
+
+/**
+ * A plain undo or redo names no action, so the user may mean a newer one that was made in another folder.
+ * It never passes over one of this project. It passes over other projects only if it lifts no restriction.
+ */
+export async function planReversal(
+  context: ChangeContext,
+  which: ReversalChoice,
+): Promise<ChangeSet> {
+  const history = readHistory(context.places);
+  const actions = filterActionsHere(context, history.actions);
+  const action = chooseAction(actions, which);
+
+  const here = describeFolder(context.places.cwd);
+  const newer =
+    typeof which === "string" ? listNewerElsewhere(history.actions, actions, action, which) : [];
+  const newerInProject = newer.filter((other) => isSameProject(findMadeIn(other), here));
+
+  if (newerInProject.length > 0) return stopAtNewer(context, newerInProject, action);
+  if (!action) throw describeEmptyHistory(context, history, which);
+
+  const change = await planChange(context, action, action === chooseAction(actions, "undo"));
+
+  if (typeof change === "string") {
+    const others = actions.filter((other) => other !== action);
+    const next = chooseAction(others, getDirection(action));
+
+    return planDrop(action, change, next, hasMissingFolder(action));
+  }
+
+  if (newer.length > 0 && mayLiftRestriction(context, action, change))
+    return stopAtNewer(context, newer, action);
+
+  return [change];
 }

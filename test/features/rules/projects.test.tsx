@@ -199,6 +199,8 @@ describe("the private file", () => {
     expect(readToolLimits(box)).toEqual({});
 
     await box.cli("undo");
+    expect(readToolLimits(switchToOtherProject(box))).toEqual({});
+    expect(box.json().mcpServers).toHaveProperty("db");
     expect((await box.cli("redo")).code).toBe(0);
   });
 
