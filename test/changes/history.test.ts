@@ -5,6 +5,7 @@ import { applyReversal, createReversal } from "../../src/changes/history/reversa
 import { parseDocument } from "../../src/config/text/document.ts";
 import { applyPatches } from "../../src/config/text/json-edit.ts";
 import { CANARY, findFilesContaining, STORE, setKey } from "../support/canary.ts";
+import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { ROOT } from "../support/servers.ts";
 
@@ -166,4 +167,37 @@ test("a change to thousands of servers copies none of their values", async () =>
 
   await box.cli("undo");
   expect(box.read()).toBe(original);
+});
+
+/** The user hides a tool, and then removes an entry of 3 MB. */
+async function createSandboxWithLargeChange() {
+  const text = "x".repeat(750_000);
+  const box = sandbox({ a: { command: "a" }, large: { command: "x", args: Array(4).fill(text) } });
+  const original = box.read();
+
+  await box.cli("expose", "a", "hidden", "drop");
+  await box.cli("remove", "large");
+
+  return Object.assign(box, { original });
+}
+
+test("a large change leaves the earlier ones in the history, and outlasts the next", async () => {
+  using box = await createSandboxWithLargeChange();
+
+  await box.cli("disable", "a");
+  for (let count = 0; count < 3; count++) await box.cli("undo");
+
+  expect(box.read() === box.original).toBe(true);
+});
+
+test("after ten more changes a large one takes no room, and undo doesn't pass over it", async () => {
+  using box = await createSandboxWithLargeChange();
+  await using manager = createTestManager(box);
+
+  for (let count = 0; count < 10; count++) await manager.editor.setEnabled("a", count % 2 === 1);
+  expect(box.read(HISTORY).length).toBeLessThan(100_000);
+
+  for (let count = 0; count < 10; count++) await manager.editor.reverse("undo");
+  expect((await box.cli("undo")).stderr).toContain('"Removed large": it was too large to keep');
+  expect((await box.cli("undo")).stdout).toContain("Undid: Made a/drop hidden");
 });

@@ -5,14 +5,20 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Places } from "../../shared/files/places.ts";
 import { objectOr, parseJson } from "../../shared/json.ts";
-import { MB } from "../../shared/limits.ts";
+import { LIMITS, MB } from "../../shared/limits.ts";
 import { Failure, getErrorMessage } from "../../shared/problem.ts";
 import { type Action, actionSchema } from "./action.ts";
 import { migrateHistory } from "./migrations.ts";
 
 const VERSION = 3;
 const MAX_ACTIONS = 100;
-const MAX_BYTES = 2 * MB;
+const RECENT_ACTIONS = 10;
+
+/** There is room for the removal of a whole config of the largest size, with its diff and its escapes. */
+const MAX_RECENT_BYTES = 5 * LIMITS.configBytes;
+
+/** Every save rewrites the history, so a large action must not stay in it for long. */
+const MAX_OLDER_BYTES = 2 * MB;
 
 const historySchema = z.object({ version: z.literal(VERSION), actions: z.array(actionSchema) });
 
@@ -53,12 +59,37 @@ export function readHistory(places: Places): History {
   return { text, actions: [], fault: isNewer ? "is from a newer mcp-manager" : "is damaged" };
 }
 
+/** The action keeps its place, so that `undo` stops there and doesn't reverse an older one without warning. */
+function withoutEdits(action: Action): Action {
+  const why = "it was too large to keep";
+
+  return { ...action, files: [], whyNoUndo: why, whyNoRedo: why };
+}
+
+/** Newer actions get the room first. One that doesn't fit loses its edits, and leaves the room to older ones. */
+function printWithin(actions: Action[], maxBytes: number): string[] {
+  const printed: string[] = [];
+  let room = maxBytes;
+
+  for (const action of actions.toReversed()) {
+    const text = JSON.stringify(action);
+    const bytes = Buffer.byteLength(text);
+    const fits = bytes <= room;
+
+    if (fits) room -= bytes;
+    printed.unshift(fits ? text : JSON.stringify(withoutEdits(action)));
+  }
+
+  return printed;
+}
+
 /** Drops the oldest actions when there are too many. The newest is always kept, whatever its size. */
 export function printHistory(actions: Action[]): string {
-  const printed = actions.slice(-MAX_ACTIONS).map((action) => JSON.stringify(action));
-  let length = printed.reduce((sum, text) => sum + text.length, 0);
-
-  while (printed.length > 1 && length > MAX_BYTES) length -= printed.shift()?.length ?? 0;
+  const printed = [
+    ...printWithin(actions.slice(-MAX_ACTIONS, -RECENT_ACTIONS), MAX_OLDER_BYTES),
+    ...printWithin(actions.slice(-RECENT_ACTIONS, -1), MAX_RECENT_BYTES),
+    ...printWithin(actions.slice(-1), Infinity),
+  ];
 
   return `{"version":${VERSION},"actions":[${printed.join(",")}]}`;
 }
