@@ -11,7 +11,7 @@ import { findPlaces, type Places } from "../../shared/files/places.ts";
 import { deleteOldFiles } from "../../shared/files/prune.ts";
 import { writeOwnJson } from "../../shared/files/write.ts";
 import { DAY_MS } from "../../shared/limits.ts";
-import { getErrorMessage, toProblem, UsageFailure } from "../../shared/problem.ts";
+import { errorCode, getErrorMessage, toProblem, UsageFailure } from "../../shared/problem.ts";
 import { createOperations, type ShellCaller } from "../cli/operations.ts";
 import { installProxyFetch } from "../cli/proxy.ts";
 import { describeSkippedEntries } from "../cli/skipped-entries.ts";
@@ -46,8 +46,14 @@ function createAddress(): string {
 
   const parent = Buffer.byteLength(tmpdir()) > LONGEST_TEMPORARY_FOLDER ? "/tmp" : tmpdir();
 
-  // Only this user can enter the new folder.
-  return join(mkdtempSync(join(parent, "mcp-session-")), "socket");
+  try {
+    // Only this user can enter the new folder.
+    return join(mkdtempSync(join(parent, "mcp-session-")), "socket");
+  } catch (error) {
+    throw new Error(
+      `The temporary folder ${parent} can't hold its socket (${errorCode(error)}). TMPDIR must name a folder that you can write to`,
+    );
+  }
 }
 
 class Session {
@@ -181,16 +187,29 @@ function deleteEndedRecords(places: Places): Promise<void> {
   return deleteOldFiles(folder, RECORD_KEPT_MS, hasEnded);
 }
 
+/** Tells the command that started this process why it can't run. */
+function reportFailure(error: unknown, exit: () => void): void {
+  process.send?.(getErrorMessage(error), exit);
+}
+
 export async function runSession(name: string): Promise<void> {
   const places = findPlaces(process.cwd(), process.env);
   const path = getRecordPath(places, name);
+  let socket: string;
+
+  try {
+    socket = createAddress();
+  } catch (error) {
+    return reportFailure(error, () => process.exit());
+  }
+
   const record: SessionRecord = {
     version: RECORD_VERSION,
     release: manifest.version,
     name,
     folder: places.cwd,
     pid: process.pid,
-    socket: createAddress(),
+    socket,
     token: randomUUID(),
   };
   const session = new Session(record);
@@ -204,7 +223,7 @@ export async function runSession(name: string): Promise<void> {
     await session.listen();
     await writeOwnJson(path, record);
   } catch (error) {
-    return void process.send?.(getErrorMessage(error), () => void session.end());
+    return reportFailure(error, () => void session.end());
   }
 
   if (process.connected) process.disconnect();

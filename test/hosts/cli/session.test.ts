@@ -85,6 +85,16 @@ test("an idle session ends, also under a temporary folder with a long path", asy
   expect(isRunning(pid)).toBe(false);
 });
 
+test("a session that can't use the temporary folder names that folder", async () => {
+  using box = sandbox({ s: fixture() });
+  const TMPDIR = box.write("~/file", "");
+
+  const { stderr } = await inSession(box, "call s pid", { env: { TMPDIR } });
+
+  expect(stderr).toContain(`${TMPDIR} can't hold its socket`);
+  expect(stderr).toContain("TMPDIR");
+});
+
 test("a session whose record is deleted ends, since no command can reach it", async () => {
   using box = sandbox({ s: fixture() });
   const pid = await readPid(box);
