@@ -181,3 +181,21 @@ test("a change that was recorded without its folder is found by its file", async
   expect((await box.cli("undo")).stderr).toContain("is gone");
   expect((await box.cli("undo")).stdout).toContain(UNDID_HIDE);
 });
+
+test.for([
+  ["hides the tool too", "expose own hidden drop -l", HIDE],
+  ["turns the server off too", "disable own -l", "disable own"],
+  ["has its own server of that name", "add own -l -- x", HIDE],
+])("undo lifts nothing in the user's file although this project %s", async (row) => {
+  const [, inProject, forUser] = row;
+  using box = createFolders();
+  await box.runIn("project", inProject);
+  await box.runIn("home", forUser);
+  const restricted = box.read();
+  await box.runIn("other", "add more -l -- x");
+
+  const { stderr } = await box.runIn("project", "undo");
+
+  expect(stderr).toContain(`in ${box.at("other")}.`);
+  expect(box.read()).toBe(restricted);
+});
