@@ -4,7 +4,7 @@ import { isSecretName } from "../secrets/secret-names.ts";
 import { findWrittenKey } from "../shared/fields.ts";
 import type { JsonObject } from "../shared/json.ts";
 
-const isInside = (folder: string, parent: string): boolean =>
+export const isInside = (folder: string, parent: string): boolean =>
   normalize(folder + sep).startsWith(normalize(parent + sep));
 
 function narrowRoots(old: unknown, added: unknown): unknown {

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { listArgumentLayers } from "../policy/arguments/layers.ts";
 import type { Places } from "../shared/files/places.ts";
 import { readFileStamp, readText, realPath } from "../shared/files/read.ts";
@@ -114,7 +113,8 @@ export class ConfigLoader {
     const reviewed = this.#reviewer.review(stack, merged, trust.trusted, drafts);
     const servers = withoutNeedlessPiWarnings(this.#places, this.#locks.addLocks(reviewed.servers));
 
-    const lostFolder = !drafts && this.lostFolders.find(this.#listDependencies(files, servers));
+    const lostFolder =
+      !drafts && this.lostFolders.find(this.#listDependencies(files, servers), this.#places);
     if (lostFolder) errors.push(lostFolder);
 
     const markProblem = (problem: Problem): Problem => {
@@ -149,7 +149,7 @@ export class ConfigLoader {
       ({ config }) => config && listArgumentLayers(config.policy).length > 0,
     );
 
-    if (hasArgumentRules && existsSync(cwd)) dependencies.push({ path: cwd, folder: cwd });
+    if (hasArgumentRules) dependencies.push({ path: cwd, folder: cwd });
 
     return dependencies;
   }

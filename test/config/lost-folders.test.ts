@@ -1,10 +1,12 @@
 // A project's folder is renamed or deleted while mcp-manager runs in it. Its restrictions must not end with it.
 import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { createTerminalHost } from "../../src/hosts/cli/host.ts";
 import { findPlaces } from "../../src/shared/files/places.ts";
 import { createTestManager } from "../support/manager.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { connectToServe } from "../support/serve.ts";
 import { fixture } from "../support/servers.ts";
 
 const HIDES_ECHO = { mcpServers: { s: { excludeTools: ["echo"] } } };
@@ -105,4 +107,34 @@ test("a folder that had no rules holds nothing", async () => {
   rename(box);
 
   expect(await callEcho(manager)).toBe("{}");
+});
+
+test("a project whose only rules are in the private file is held too", async () => {
+  using box = sandbox({ s: fixture() });
+  box.write(".git/HEAD", "ref: refs/heads/main\n");
+  await using manager = createTestManager(box);
+  box.write(manager.targets.private.path, { version: 1, ...HIDES_ECHO });
+  await expect(callEcho(manager)).rejects.toThrow("is hidden");
+
+  rename(box);
+
+  await expect(callEcho(manager)).rejects.toThrow("s is held");
+});
+
+test("through serve, another lost folder holds the servers only until the client closes it", async () => {
+  using box = sandbox({ s: fixture() });
+  const other = box.path("../other");
+  box.write("../other/.pi/mcp.json", { mcpServers: { s: { excludeTools: ["crash"] } } });
+  const folders = [box.cwd, other];
+  const roots = () => ({ roots: folders.map((folder) => ({ uri: pathToFileURL(folder).href })) });
+  await using client = await connectToServe(box, { answers: { roots } });
+  const echo = () => client.text("call_tool", { tool: "s__echo" });
+  expect(await echo()).toBe("{}");
+
+  rmSync(other, { recursive: true });
+  await expect.poll(echo).toContain("is held");
+
+  folders.pop();
+  await client.sendRootsListChanged();
+  await expect.poll(echo).toBe("{}");
 });

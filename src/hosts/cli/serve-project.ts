@@ -2,6 +2,7 @@
 //
 // An editor may start us in the home folder. Then its first root becomes the project, with a manager of its own.
 // Wherever we were started, the projects of its other roots add their restrictions.
+import { isDeepStrictEqual } from "node:util";
 import { holdsHome } from "../../config/sources.ts";
 import type { Manager } from "../../runtime/manager.ts";
 import { realPath } from "../../shared/files/read.ts";
@@ -34,9 +35,13 @@ const isInNoProject = ({ places }: Manager): boolean =>
 function addRestrictions(manager: Manager, folders: string[]): void {
   const { places } = manager;
   const known = new Set([places.cwd, ...(places.workspaceFolders ?? [])]);
-  if (folders.every((folder) => known.has(folder))) return;
+  const closed = [...known].filter((folder) => folder !== places.cwd && !folders.includes(folder));
+
+  const hasNewFolder = folders.some((folder) => !known.has(folder));
+  if (!hasNewFolder && isDeepStrictEqual(closed, places.closedFolders ?? [])) return;
 
   places.workspaceFolders = [...new Set([...known, ...folders])];
+  places.closedFolders = closed;
   manager.reload();
 }
 

@@ -7,6 +7,8 @@ export type Environment = Record<string, string | undefined>;
 export interface Places {
   /** The other folders that a served client has open. Their projects can only restrict. */
   workspaceFolders?: string[];
+  /** Those of them that the client has closed since. They still restrict, for as long as they exist. */
+  closedFolders?: string[];
   env: Environment;
   cwd: string;
   home: string;
