@@ -28,7 +28,7 @@ export interface RenameItem {
   description: string | undefined;
   /** The restricted tools that have gone. One that has only lost parameters is written as `name(parameter)`. */
   earlier: string[];
-  /** What an acceptance is saved under. See `toReviewKey`. */
+  /** What an acceptance is saved under. See `createReviewKeyBuilder`. */
   reviewKeys: string[];
   /** Every tool that may stand for one of those, whatever the rules say about it. */
   candidates: string[];

@@ -1,6 +1,10 @@
 // Which new tools the user has reviewed, after a restricted tool had gone.
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Places } from "../../shared/files/places.ts";
+import { splitProjectFile } from "../../shared/files/project-file.ts";
+import { realPath } from "../../shared/files/read.ts";
+import { findRepository, identifyFolder } from "../../shared/files/repository.ts";
+import { getOrCreate } from "../../shared/get-or-create.ts";
 import { arrayOr, getOwn, mapValues, objectOr, parseJson } from "../../shared/json.ts";
 
 const VERSION = 1;
@@ -12,11 +16,29 @@ interface Verdict {
   passedOver: string[];
 }
 
-/** The keys come from `toReviewKey`. */
+/** The keys come from `createReviewKeyBuilder`. */
 export type ReviewedTools = Record<string, Verdict>;
 
+/**
+ * A project's file stands for its project, which is the same in every worktree and after a rename.
+ * Another project at the same path is a different one.
+ */
+function identifyRulesOwner(file: string): string {
+  const folder = splitProjectFile(file)?.folder;
+  if (!folder) return file;
+
+  const repository = findRepository(folder);
+  if (!repository) return identifyFolder(folder) ?? folder;
+
+  return join(repository.id ?? repository.gitFolder, relative(repository.top, realPath(folder)));
+}
+
 /** A review is about one tool that has gone, and about the rules of one project or file. */
-export const toReviewKey = (tool: string, place: string): string => `${tool} in ${place}`;
+export function createReviewKeyBuilder(): (tool: string, rulesFile: string) => string {
+  const owners = new Map<string, string>();
+
+  return (tool, file) => `${tool} in ${getOrCreate(owners, file, () => identifyRulesOwner(file))}`;
+}
 
 export const getReviewedToolsPath = ({ dataDir }: Places): string => join(dataDir, "reviewed.json");
 

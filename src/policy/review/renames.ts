@@ -14,10 +14,10 @@ import {
   type ServerTools,
 } from "../types.ts";
 
-/** An earlier tool, and the place whose rules restricted it: a project's folder, or else a file. */
+/** An earlier tool, and the file whose rules restricted it. */
 export interface RestrictedTool {
   tool: Tool;
-  place: string;
+  file: string;
 }
 
 /** A tool, and the earlier tools that it may stand for and that were held more strictly. */
@@ -62,19 +62,19 @@ const isFreer = (before: Restrictions, after: Restrictions): boolean =>
   (isStricter(before.access, after.access) ||
     before.argumentRules.some((layer) => !after.argumentRules.includes(layer)));
 
-/** Each place is judged by itself, because a review in one project must not end another project's rule. */
+/** Each file is judged by itself, because a review in one project must not end another project's rule. */
 function listRestrictedTools(
   policy: Policy,
   server: ServerTools,
   tools: Tool[],
 ): (RestrictedTool & { before: Restrictions })[] {
-  const layersByPlace = Map.groupBy(policy.layers, ({ project, file }) => project ?? file);
+  const layersByFile = Map.groupBy(policy.layers, ({ file }) => file);
 
-  return [...layersByPlace].flatMap(([place, layers]) => {
+  return [...layersByFile].flatMap(([file, layers]) => {
     const readBefore = createRestrictionReader(keepNamingRules({ ...policy, layers }), server);
 
     return tools
-      .map((tool) => ({ tool, place, before: readBefore(tool) }))
+      .map((tool) => ({ tool, file, before: readBefore(tool) }))
       .filter(({ before }) => before.access !== "allow" || before.argumentRules.length > 0);
   });
 }

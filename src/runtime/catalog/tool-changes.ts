@@ -1,7 +1,7 @@
 // What a new version of a server does to its tools.
 
 import { isDeepStrictEqual } from "node:util";
-import { toReviewKey } from "../../config/review/reviewed-tools.ts";
+import { createReviewKeyBuilder } from "../../config/review/reviewed-tools.ts";
 import type { ServerConfig } from "../../config/server.ts";
 import { createDecider } from "../../policy/decide.ts";
 import { createStatusJudge } from "../../policy/exposure.ts";
@@ -155,6 +155,7 @@ export function compareToolVersions(
   const escaping = [config.policy, ...policiesElsewhere].flatMap((policy) =>
     findEscapingTools(server, policy, before, after),
   );
+  const buildReviewKey = createReviewKeyBuilder();
 
   return {
     isCompared: before !== undefined,
@@ -169,7 +170,7 @@ export function compareToolVersions(
       tool: tool.name,
       reviewKeys: earlier
         .filter((old) => !newNames.has(old.tool.name))
-        .map((old) => toReviewKey(old.tool.name, old.place)),
+        .map((old) => buildReviewKey(old.tool.name, old.file)),
     })),
     hasNewInstructions: before !== undefined && before.instructions !== after.instructions,
     tokens: [sumTokens(oldTools), sumTokens(after.tools)],

@@ -3,11 +3,11 @@
 import type { LockItem, RenameItem, ReviewItem } from "../../config/review/items.ts";
 import { readLockedServer } from "../../config/review/lock-format.ts";
 import {
+  createReviewKeyBuilder,
   getReviewedToolsPath,
   isCleared,
   parseReviewedTools,
   type ReviewedTools,
-  toReviewKey,
 } from "../../config/review/reviewed-tools.ts";
 import type { Server, ServerConfig } from "../../config/server.ts";
 import { getSkillChoicesPath, NO_CHOICES, parseSkillChoices } from "../../config/skill-choices.ts";
@@ -63,8 +63,6 @@ function dropHiddenTools(
 
 /** See `ToolHistory.listEarlierTools` for what an earlier tool's title is. */
 const getLabel = ({ tool }: RestrictedTool): string => tool.title ?? "";
-const getReviewKey = (earlier: RestrictedTool): string =>
-  toReviewKey(getLabel(earlier), earlier.place);
 
 /** With no saved history, we can't tell a rule's tool that has gone from one that never existed. So we assume that it has gone. */
 function listEarlierTools(
@@ -134,6 +132,9 @@ export class Reviews {
     const history = this.recordTools(name, tools);
     const reviewed = this.#reviewed.servers[toNamespace(name)] ?? {};
     const listed = new Set(tools.map((tool) => tool.name));
+    const buildKey = createReviewKeyBuilder();
+    const getReviewKey = (earlier: RestrictedTool): string =>
+      buildKey(getLabel(earlier), earlier.file);
     const maySucceed = (earlier: RestrictedTool, tool: Tool): boolean =>
       history.maySucceed(earlier.tool, tool) &&
       !isCleared(reviewed, getReviewKey(earlier), tool.name, listed);

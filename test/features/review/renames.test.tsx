@@ -1,5 +1,6 @@
 // A restricted tool that comes back under another name asks first, until the user has reviewed it.
-import { rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
 import { startTestManager } from "../../support/manager.ts";
@@ -197,4 +198,39 @@ test("while no history can be saved, a rule that matches no tool makes the tools
 
   release(box, ["delete_table"]);
   expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+});
+
+test("an acceptance follows its project's folder, and doesn't stay with the path", async () => {
+  using box = sandbox({ db: upgradable() });
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+  for (const folder of [".", "../other"])
+    box.write(`${folder}/.pi/mcp.json`, { mcpServers: { db: HIDES_DROP } });
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+  await box.cli("review", "db", "--accept");
+
+  renameSync(box.cwd, `${box.root}/aside`);
+  renameSync(`${box.root}/other`, box.cwd);
+  renameSync(`${box.root}/aside`, `${box.root}/other`);
+
+  expect(await readAccess(box)).toEqual({ delete_table: "ask" });
+  expect((await runElsewhere(box, "call", "db", "delete_table")).code).toBe(0);
+});
+
+test("an acceptance holds in the project's worktrees", async () => {
+  using box = sandbox({ db: upgradable() });
+  const git = (words) =>
+    execFileSync("git", `-c user.name=a -c user.email=a@a ${words}`.split(" "), {
+      cwd: box.cwd,
+      env: box.env,
+      stdio: "ignore",
+    });
+  box.write("~/.pi/agent/trust.json", { [box.root]: true });
+  box.write(".pi/mcp.json", { mcpServers: { db: HIDES_DROP } });
+  for (const words of ["init", "add .", "commit -m Start", "worktree add ../other"]) git(words);
+  await upgrade(box, ["drop_table"], ["delete_table"]);
+  expect((await runElsewhere(box, "call", "db", "delete_table")).code).toBe(1);
+
+  await box.cli("review", "db", "--accept");
+
+  expect((await runElsewhere(box, "call", "db", "delete_table")).code).toBe(0);
 });
