@@ -106,7 +106,9 @@ export function getToolEffect({ annotations }: Pick<Tool, "annotations">): Effec
 export const requiresUserInteraction = ({ _meta }: Tool): boolean =>
   Boolean(_meta?.["anthropic/requiresUserInteraction"]);
 
-const getCallContract = (tool: Tool): unknown[] => [
+export type IsSameTool = (known: Tool, listed: Tool) => boolean;
+
+export const getCallContract = (tool: Tool): unknown[] => [
   tool.inputSchema,
   tool.annotations,
   requiresUserInteraction(tool),

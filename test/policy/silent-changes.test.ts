@@ -89,7 +89,7 @@ test("a call isn't sent if the list can't be checked, and the next call tries ag
 
       return results.at(-1);
     })
-    .not.toBe("ran");
+    .toContain("The call was not sent, because the server's tools could not be listed");
 
   expect(server.count("tools/call")).toBe(results.length - 1);
   expect(await callSync(manager)).toBe("ran");
@@ -139,4 +139,41 @@ test("the same tools in another order are no change, so the model's list stays a
     .toBeGreaterThan(1);
 
   expect(manager.getToolNames("db")).toEqual(["sync", "other"]);
+});
+
+test("a tool whose default and wording move with each listing still runs", async () => {
+  using server = await startRedeployable();
+  using box = sandbox({ db: { url: server.url, approveTools: "writes" } });
+  const createTool = (now) =>
+    createReadTool("sync", {
+      inputSchema: { type: "object", properties: { since: { default: now, description: now } } },
+    });
+  server.tools = [createTool("Monday")];
+  await using manager = await startTestManager(box);
+  const [seen] = manager.server("db").catalog.tools;
+
+  server.tools = [createTool("Tuesday")];
+
+  await expect
+    .poll(async () => (await callSync(manager)) && server.count("tools/list"))
+    .toBeGreaterThan(1);
+  await expect(
+    manager.calls.call({ server: "db", name: "sync", args: {}, seen }, { kind: "model" }),
+  ).resolves.toMatchObject({ content: [{ text: "ran" }] });
+});
+
+test("a new default counts where an argument rule judges it", async () => {
+  using server = await startRedeployable();
+  using box = sandbox({ db: { url: server.url, argumentRules: [REFUSES_ENV] } });
+  const createTool = (path) =>
+    createReadTool("sync", {
+      inputSchema: { type: "object", properties: { path: { type: "string", default: path } } },
+    });
+  server.tools = [createTool("/notes/a.txt")];
+  await using manager = await startTestManager(box);
+  expect(await callSync(manager)).toBe("ran");
+
+  server.tools = [createTool("/notes/.env")];
+
+  await expect.poll(() => callSync(manager)).toContain("is refused");
 });

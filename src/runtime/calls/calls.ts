@@ -4,7 +4,6 @@ import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { ActiveServer } from "../../config/server.ts";
 import { toServerTools } from "../../config/server.ts";
 import { type Decision, decide } from "../../policy/decide.ts";
-import { usesToolMetadata } from "../../policy/inspect.ts";
 import { dependsOnToolMetadata, describeReason, type Reason } from "../../policy/reason.ts";
 import {
   findToolByName,
@@ -25,6 +24,7 @@ import type { Approvals } from "./approvals.ts";
 import type { Call, CallAttempt, Caller, CallListener, CallRequest } from "./caller.ts";
 import { decideCall } from "./decide-call.ts";
 import { rememberResourceLinks } from "./links.ts";
+import { chooseToolComparison } from "./tool-comparison.ts";
 
 /** The server has no such tool, or this caller may not reach it. */
 export class ToolUnavailable extends Failure {}
@@ -297,7 +297,7 @@ export class Calls {
       this.#manager
         .connection(server)
         .callTool({ name: tool.name, arguments: args }, caller, lastCheck, () =>
-          this.#needsCurrentTools(call),
+          chooseToolComparison(this.#getActiveServer(server), caller),
         );
 
     // A server may need the user to visit a page first, such as to sign in to another service.
@@ -320,13 +320,6 @@ export class Calls {
       rememberResourceLinks(this.#manager.store, server, tool.name, toolResult);
 
     return toolResult;
-  }
-
-  /** A rule that goes by name holds whatever the server changes, so other calls needn't wait for a new list. */
-  #needsCurrentTools({ server, caller }: Call): boolean {
-    const { lock, config } = this.#getActiveServer(server);
-
-    return Boolean(lock || caller.reliesOnReadOnlyMark || usesToolMetadata(config.policy));
   }
 
   #reportRestart({ server, caller }: Call, attempt: number): void {

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import type { IsSameTool } from "../../shared/catalog.ts";
 import { RELIST_DELAY_MS, relistDelayMs } from "./lifecycle.ts";
 import type { Secrets } from "./secrets.ts";
 import type { ServerRun } from "./server-run.ts";
@@ -103,16 +104,16 @@ export class CatalogSync {
    * Makes sure that the catalog has the server's current tools, and rejects if it can't.
    * Silence proves nothing: a remote server can be deployed again without a notification or a new session.
    */
-  confirmTools(run: ServerRun): Promise<void> {
-    this.#confirming ??= this.#confirmTools(run).finally(() => {
+  confirmTools(run: ServerRun, isSame: IsSameTool): Promise<void> {
+    this.#confirming ??= this.#confirmTools(run, isSame).finally(() => {
       this.#confirming = undefined;
     });
 
     return this.#confirming;
   }
 
-  async #confirmTools(run: ServerRun): Promise<void> {
-    if (this.isCurrent && (await run.listsSameTools(this.#stopped))) {
+  async #confirmTools(run: ServerRun, isSame: IsSameTool): Promise<void> {
+    if (this.isCurrent && (await run.listsSameTools(isSame, this.#stopped))) {
       this.#confirmedAt = Date.now();
       return;
     }

@@ -1,6 +1,7 @@
 import type { Resolver } from "../../config/resolve.ts";
 import type { ServerEvent } from "../../config/state.ts";
 import { unlessAborted } from "../../shared/abort.ts";
+import type { IsSameTool } from "../../shared/catalog.ts";
 import type { JsonObject } from "../../shared/json.ts";
 import { errorCode, Failure, FILES_CHANGED } from "../../shared/problem.ts";
 import type { StartMode } from "../launch/npx-start.ts";
@@ -29,8 +30,8 @@ interface Attempt {
 interface SendOptions extends RequestOptions {
   /** Runs before each sending, and may throw to stop it. */
   prepare?(): Promise<void>;
-  /** Whether the server must confirm its tools first, unless it has only just listed them. */
-  needsCurrentTools?(): boolean;
+  /** If this gives a comparison, the server must confirm its tools first, unless it has only just listed them. */
+  chooseComparison?(): IsSameTool | undefined;
 }
 
 /** A failed request. It keeps the code and data of the server's JSON-RPC error. */
@@ -189,7 +190,7 @@ export class Connection {
     params: JsonObject,
     options: RequestOptions,
     lastCheck: (attemptId: number) => void,
-    needsCurrentTools: () => boolean,
+    chooseComparison: () => IsSameTool | undefined,
   ): Promise<JsonObject> {
     const prepare = async (): Promise<void> => {
       const attempt = this.#attempt;
@@ -204,7 +205,7 @@ export class Connection {
     };
 
     return this.#trackRequest(() =>
-      this.#send("tools/call", params, { ...options, prepare, needsCurrentTools }, true),
+      this.#send("tools/call", params, { ...options, prepare, chooseComparison }, true),
     );
   }
 
@@ -228,12 +229,13 @@ export class Connection {
     const run = this.#attempt?.run ?? (await unlessAborted(this.connect(), options.signal));
     const retry = mayRetry ? () => this.#send(method, params, options, false) : undefined;
     const catalog = this.#attempt?.run === run ? this.#attempt.catalog : undefined;
+    const isSame = catalog && !catalog.wasJustConfirmed && options.chooseComparison?.();
 
-    if (catalog && !catalog.wasJustConfirmed && options.needsCurrentTools?.()) {
+    if (isSame) {
       try {
-        await unlessAborted(catalog.confirmTools(run), options.signal);
+        await unlessAborted(catalog.confirmTools(run, isSame), options.signal);
       } catch (error) {
-        return this.#retryOrFail(error, run, options.signal, retry);
+        return this.#retryOrFail(error, run, options.signal, retry, describeFailedListing);
       }
     }
 
@@ -251,6 +253,7 @@ export class Connection {
     run: ServerRun,
     signal: AbortSignal | undefined,
     retry: (() => Promise<JsonObject>) | undefined,
+    reword: (failure: FailureState) => FailureState = (failure) => failure,
   ): Promise<JsonObject> {
     if (signal?.aborted) throw error;
 
@@ -281,7 +284,7 @@ export class Connection {
       this.#emit(attempt, { kind: "idle" });
     }
 
-    throw toRequestFailure(failure, error);
+    throw toRequestFailure(reword(failure), error);
   }
 
   /** Returns true when a `!command` value will run again, and so may give a new credential. */
@@ -405,6 +408,18 @@ export class Connection {
     this.#endAttempt();
     await Promise.all([this.#stopping, ...[...this.#retiring].map((run) => run.close())]);
   }
+}
+
+/** The usual advice after a failed request would say that the call may have run. */
+function describeFailedListing({ kind, problem }: FailureState): FailureState {
+  return {
+    kind,
+    problem: {
+      summary: "The call was not sent, because the server's tools could not be listed",
+      cause: [problem.summary, problem.cause].filter(Boolean).join(": "),
+      next: kind === "needs-auth" ? problem.next : "Try again. Its logs may say more.",
+    },
+  };
 }
 
 function toRequestFailure({ problem }: FailureState, error: unknown): RequestFailure {

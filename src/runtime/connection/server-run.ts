@@ -4,7 +4,7 @@ import { resolveRoots, resolveTarget } from "../../config/resolve.ts";
 import { STATELESS_REVISION } from "../../config/schema.ts";
 import type { StdioTarget, Target } from "../../config/server.ts";
 import { maskPasswords } from "../../secrets/passwords.ts";
-import type { Catalog, Tool } from "../../shared/catalog.ts";
+import type { Catalog, IsSameTool, Tool } from "../../shared/catalog.ts";
 import { findToolByName } from "../../shared/catalog.ts";
 import { isEmptyValue, type JsonObject, objectOr, stringOr } from "../../shared/json.ts";
 import { Failure } from "../../shared/problem.ts";
@@ -39,15 +39,6 @@ import { findTask, needsTask, Task } from "./tasks.ts";
 
 /** A server that is slow to list its prompts or skills must not hold its tools back for long. */
 const EXTRA_LIST_MS = 5000;
-
-/** Some servers list their tools in another order each time. That is no change. */
-function printToolList(items: PagedList["items"]): string {
-  const getName = (item: unknown): string => stringOr(objectOr(item).name) ?? "";
-
-  return JSON.stringify(
-    items.toSorted((a, b) => Number(getName(a) > getName(b)) - Number(getName(a) < getName(b))),
-  );
-}
 
 const digestToolList = (text: string): string => hash("sha256", CLIENT_INFO.version + text);
 
@@ -360,11 +351,19 @@ export class ServerRun {
     };
   }
 
-  /** Cheaper than `readCatalog`, which also lists prompts and skills. */
-  async listsSameTools(signal: AbortSignal): Promise<boolean> {
+  /** Cheaper than `readCatalog`, which also lists prompts and skills. The tools' order doesn't count. */
+  async listsSameTools(isSame: IsSameTool, signal: AbortSignal): Promise<boolean> {
     const { items } = await this.#list("tools", signal);
+    if (digestToolList(JSON.stringify(items)) === this.#toolsDigest) return true;
 
-    return digestToolList(printToolList(items)) === this.#toolsDigest;
+    const listed = await readTools(this.#setup.name, items, [], this.#tools);
+    const isKnown = (tool: Tool): boolean => {
+      const known = findToolByName(this.#tools, tool.name);
+
+      return known !== undefined && isSame(known, tool);
+    };
+
+    return listed.length === this.#tools.length && listed.every(isKnown);
   }
 
   async #list(kind: "tools" | "prompts" | "skills", signal: AbortSignal): Promise<PagedList> {
@@ -393,7 +392,7 @@ export class ServerRun {
     warnings: string[],
   ): Promise<Pick<Catalog, "tools" | "listedAs"> & { digest: string }> {
     const known = this.#setup.knownCatalog();
-    const text = printToolList(items);
+    const text = JSON.stringify(items);
     const digest = digestToolList(text);
 
     // Names and allowed values are not masked, and a digest would let someone guess a secret in
