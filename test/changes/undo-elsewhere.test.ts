@@ -1,11 +1,12 @@
 // The user's last change may be in another folder. `undo` must not lift an older restriction in its place.
-import { execFileSync } from "node:child_process";
+
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { db } from "../support/access.ts";
 import { launch } from "../support/app.tsx";
 import { readServerVariable, setKey } from "../support/canary.ts";
+import { runGit } from "../support/git.ts";
 import { createTestManager } from "../support/manager.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture } from "../support/servers.ts";
@@ -18,13 +19,7 @@ const UNDID_HIDE = "Undid: Made own/drop hidden";
 function createFolders() {
   const box = sandbox({ own: db() }, { profiles: { work: ["own", "team"] } });
   const at = (folder) => join(box.root, folder);
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"];
-  const git = (words) =>
-    execFileSync("git", [...identity, ...words.split(" ")], {
-      cwd: box.cwd,
-      env: box.env,
-      stdio: "pipe",
-    });
+  const git = (words) => runGit(box, words.split(" "));
 
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   box.write(".mcp.json", { mcpServers: { team: fixture({}, { env: { KEY: "${KEY}" } }) } });

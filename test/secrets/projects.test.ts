@@ -1,9 +1,10 @@
 // A project's stored key follows its repository, and a server never gets the environment's key instead without the user's consent.
-import { execFileSync } from "node:child_process";
+
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { STORE } from "../support/canary.ts";
+import { runGit } from "../support/git.ts";
 import { CLI, sandbox } from "../support/sandbox.ts";
 import { fixture, ROOT } from "../support/servers.ts";
 
@@ -16,13 +17,11 @@ const WAS_PUT_AWAY = "was put away when db was removed or changed";
 function createWorkspace() {
   const box = sandbox({});
   const at = (folder) => join(box.root, folder);
-  const identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"];
 
   box.env.DB_KEY = PRODUCTION_KEY;
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
 
-  const git = (folder, ...words) =>
-    execFileSync("git", [...identity, ...words], { cwd: at(folder), env: box.env, stdio: "pipe" });
+  const git = (folder, ...words) => runGit(box, words, at(folder));
   const cli = (folder, words, input = "") =>
     box.run("sh", ["-c", 'cd "$0" && exec "$@"', at(folder), process.execPath, CLI, ...words], {
       input,

@@ -1,5 +1,5 @@
 // A change to a trusted project's files frees nothing that the user's own files restrict, until the user accepts it.
-import { execFileSync } from "node:child_process";
+
 import { renameSync, rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -8,6 +8,7 @@ import { planAccept } from "../../../src/features/review/accept.ts";
 import { createProbeTool } from "../../../src/policy/compare.ts";
 import { decide } from "../../../src/policy/decide.ts";
 import { ACCESSES, isEnabled } from "../../../src/policy/types.ts";
+import { runGit } from "../../support/git.ts";
 import { createTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { fixture } from "../../support/servers.ts";
@@ -105,20 +106,16 @@ test("one tool can be accepted by itself", async () => {
   expect(await readAccess(box)).toEqual({ read: "allow", drop: "allow", purge: "refuse" });
 });
 
-const createRepositoryHelpers = (box) => ({
-  git: (...args) =>
-    execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@a", ...args], {
-      cwd: box.cwd,
-      env: box.env,
-      stdio: "ignore",
-    }),
-  readDropAccess: async (cwd) =>
-    (await box.run(process.execPath, [CLI, "explain", "db", "drop"], { cwd })).stdout.split(":")[0],
-});
+/** `explain` starts its output with the decision and a colon. */
+async function readDropAccess(box, cwd) {
+  const { stdout } = await box.run(process.execPath, [CLI, "explain", "db", "drop"], { cwd });
+
+  return stdout.split(":")[0];
+}
 
 test("a new worktree and a renamed folder accept nothing", async () => {
   using box = sandbox({ db: db(HIDDEN) });
-  const { git, readDropAccess } = createRepositoryHelpers(box);
+  const git = (...words) => runGit(box, words);
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   git("init");
   await box.cli("list", "--cached");
@@ -127,10 +124,10 @@ test("a new worktree and a renamed folder accept nothing", async () => {
   git("add", ".");
   git("commit", "-m", "Open drop");
   git("worktree", "add", "../tree");
-  expect(await readDropAccess(`${box.root}/tree`)).toBe("refuse");
+  expect(await readDropAccess(box, `${box.root}/tree`)).toBe("refuse");
 
   renameSync(box.cwd, `${box.root}/renamed`);
-  expect(await readDropAccess(`${box.root}/renamed`)).toBe("refuse");
+  expect(await readDropAccess(box, `${box.root}/renamed`)).toBe("refuse");
 });
 
 test("after any change, each tool is at least as restricted as the user or the accepted project had it", async () => {
@@ -198,7 +195,7 @@ test.each([
   ["a bare clone's worktree, for another", "../bare-first", "../bare-second"],
 ])("using %s, makes the repository known", async (_, used, changed) => {
   using box = sandbox({ db: db(HIDDEN) });
-  const { git, readDropAccess } = createRepositoryHelpers(box);
+  const git = (...words) => runGit(box, words);
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   box.write("sub/README.md", "");
   git("init");
@@ -208,11 +205,11 @@ test.each([
     git("worktree", "add", `../${name}`);
     git("-C", "../bare", "worktree", "add", `../bare-${name}`);
   }
-  await readDropAccess(box.path(used));
+  await readDropAccess(box, box.path(used));
 
   pull(box, OPENS_DROP, `${changed}/.pi/mcp.json`);
 
-  expect(await readDropAccess(box.path(changed))).toBe("refuse");
+  expect(await readDropAccess(box, box.path(changed))).toBe("refuse");
 });
 
 test("a project lifts nothing while its rules can't be recorded, since a pull would go unnoticed", async () => {

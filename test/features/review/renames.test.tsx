@@ -1,8 +1,9 @@
 // A restricted tool that comes back under another name asks first, until the user has reviewed it.
-import { execFileSync } from "node:child_process";
+
 import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { launch } from "../../support/app.tsx";
+import { runGit } from "../../support/git.ts";
 import { startTestManager } from "../../support/manager.ts";
 import { CLI, sandbox } from "../../support/sandbox.ts";
 import { readAccess, release, tool, upgradable } from "./support.ts";
@@ -218,15 +219,10 @@ test("an acceptance follows its project's folder, and doesn't stay with the path
 
 test("an acceptance holds in the project's worktrees", async () => {
   using box = sandbox({ db: upgradable() });
-  const git = (words) =>
-    execFileSync("git", `-c user.name=a -c user.email=a@a ${words}`.split(" "), {
-      cwd: box.cwd,
-      env: box.env,
-      stdio: "ignore",
-    });
   box.write("~/.pi/agent/trust.json", { [box.root]: true });
   box.write(".pi/mcp.json", { mcpServers: { db: HIDES_DROP } });
-  for (const words of ["init", "add .", "commit -m Start", "worktree add ../other"]) git(words);
+  for (const words of ["init", "add .", "commit -m Start", "worktree add ../other"])
+    runGit(box, words.split(" "));
   await upgrade(box, ["drop_table"], ["delete_table"]);
   expect((await runElsewhere(box, "call", "db", "delete_table")).code).toBe(1);
 
